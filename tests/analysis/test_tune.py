@@ -171,6 +171,18 @@ for _ in range(50):
     assert "no shared memory, so no effect" in Tuned(tmp_path, source).report
 
 
+def test_the_shapes_of_one_kernel_are_told_apart_by_what_differs(tmp_path):
+    source = """
+k, other = Kernel("k", static=0), Kernel("other", static=0)
+for _ in range(50):
+    k.launch(grid=100), k.launch(grid=120), other.launch(grid=110, threads=64)
+"""
+    report = Tuned(tmp_path, source).report
+    assert "share count grid time" in report
+    assert all(f"% 50 {grid} " in report for grid in (100, 110, 120))
+    assert "share count time" in Tuned(tmp_path, source.replace("120", "100")).report
+
+
 def test_a_programs_own_bad_carveout_is_raised(tmp_path):
     source = """
 k = Kernel("k", us=lambda kib: 50 if kib == 100 else 100)

@@ -1,5 +1,6 @@
 #include "analysis/tune/settings.h"
 #include "base/duration.h"
+#include "base/key_index.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "launch/gpus.h"
@@ -81,23 +82,62 @@ static void print_headline(const struct tuning *tuning, size_t gain_count, FILE 
                     text_duration(tuning->busy_us).text, text_duration(tuning->wall_s * 1e6).text);
 }
 
-static void add_launches(struct text_table *table, const struct tuned_kernel *tuned)
+#define LAUNCH_HEADINGS ">share|>count|>grid|>threads|>dynamic"
+
+// What tells the shapes of one kernel apart. The other columns stay empty, and so are left out.
+struct telling_columns {
+    bool grid;
+    bool threads;
+    bool dynamic_smem;
+};
+
+static struct telling_columns find_telling_columns(const struct tuning *tuning)
 {
+    struct telling_columns telling = {0};
+    struct key_index names = {0};
+    size_t *first_rows = memory_new(tuning->kernel_count + 1, sizeof *first_rows);
+    for (size_t i = 0; i < tuning->kernel_count; i++) {
+        const struct tuned_kernel *tuned = &tuning->kernels[i];
+        const char *name = tuned->kernel->name ? tuned->kernel->name : "";
+        bool is_new = false;
+        size_t number = key_index_add(&names, name, strlen(name), &is_new);
+        if (is_new)
+            first_rows[number] = i;
+        const carveout_launch *first = &tuning->kernels[first_rows[number]].launch;
+        telling.grid |= tuned->launch.grid != first->grid;
+        telling.threads |= tuned->launch.threads != first->threads;
+        telling.dynamic_smem |= tuned->launch.dynamic_smem_bytes != first->dynamic_smem_bytes;
+    }
+    free(first_rows);
+    key_index_clear(&names);
+    return telling;
+}
+
+static void add_launches(struct text_table *table, const struct tuned_kernel *tuned,
+                         struct telling_columns telling)
+{
+    const carveout_launch *launch = &tuned->launch;
     text_table_add(table, "%.1f%%", 100 * tuned->share);
     text_table_add(table, "%s", text_count(tuned->launches).text);
+    struct short_text grid =
+        tuned->is_any_grid ? (struct short_text){"any"} : text_count(launch->grid);
+    text_table_add(table, "%s", telling.grid ? grid.text : "");
+    text_table_add(table, "%s", telling.threads ? text_count(launch->threads).text : "");
+    text_table_add(table, "%s",
+                   telling.dynamic_smem ? text_count(launch->dynamic_smem_bytes).text : "");
     text_table_add(table, "%s", text_duration(tuned->mean_us).text);
 }
 
-static void print_gains(const struct tuning *tuning, FILE *out)
+static void print_gains(const struct tuning *tuning, struct telling_columns telling, FILE *out)
 {
     struct text_table *table = text_table_new(
-        ">share|>count|>before|>after|>95% interval|>setting|" SPLIT_HEADINGS "|kernel");
+        LAUNCH_HEADINGS "|>before|>after|>95% interval|>setting|" SPLIT_HEADINGS "|kernel");
     for (size_t i = 0; i < tuning->kernel_count; i++) {
         const struct tuned_kernel *tuned = &tuning->kernels[i];
         if (tuned->verdict != TUNED_GAIN)
             continue;
         const struct tried_setting *best = &tuned->settings[tuned->best];
-        add_launches(table, tuned);
+        add_launches(table, tuned, telling);
         text_table_add(table, "%s", text_duration(tuned->mean_us * tuned->gain.ratio).text);
         text_table_add(table, "%s", text_range(tuned->gain).text);
         text_table_add(table, "%s", setting_text(best).text);
@@ -140,10 +180,11 @@ static void add_reason(struct text_table *table, const struct tuned_kernel *tune
                                                    : "");
 }
 
-static void print_others(const struct tuning *tuning, bool lists_all, FILE *out)
+static void print_others(const struct tuning *tuning, struct telling_columns telling,
+                         bool lists_all, FILE *out)
 {
     struct text_table *table =
-        text_table_new(">share|>count|>time|" SPLIT_HEADINGS "|why|why no cap|kernel");
+        text_table_new(LAUNCH_HEADINGS "|>time|" SPLIT_HEADINGS "|why|why no cap|kernel");
     size_t row_count = 0;
     size_t unlisted_count = 0;
     for (size_t i = 0; i < tuning->kernel_count; i++) {
@@ -156,7 +197,7 @@ static void print_others(const struct tuning *tuning, bool lists_all, FILE *out)
             continue;
         }
         row_count++;
-        add_launches(table, tuned);
+        add_launches(table, tuned, telling);
         add_split_change(table, &tuned->settings[0].split, &tuned->settings[0].split);
         add_reason(table, tuned);
         text_table_add_kernel(table, tuned->kernel->name);
@@ -170,11 +211,12 @@ static void print_others(const struct tuning *tuning, bool lists_all, FILE *out)
 void tuning_print(const struct tuning *tuning, bool lists_all, FILE *out)
 {
     size_t gain_count = count_gains(tuning);
+    struct telling_columns telling = find_telling_columns(tuning);
     print_headline(tuning, gain_count, out);
     if (gain_count)
-        print_gains(tuning, out);
+        print_gains(tuning, telling, out);
     if (gain_count < tuning->kernel_count)
-        print_others(tuning, lists_all, out);
+        print_others(tuning, telling, lists_all, out);
 }
 
 // As one word for a shell; to be freed. Within $'...' it also reads the \xNN that printing makes.
