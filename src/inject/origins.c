@@ -125,7 +125,9 @@ void origins_note_part(const void *part, const void *whole, const char *name)
 void origins_note_kernel_function(CUfunction function, CUkernel kernel)
 {
     pthread_mutex_lock(&lock);
-    const struct origin *origin = find(kernel);
+    // Libraries ask again before every launch.
+    const struct origin *known = find(function);
+    const struct origin *origin = known && known->kernel == kernel ? NULL : find(kernel);
     if (origin)
         keep((struct origin){.handle = function, .loaded = origin->loaded, .kernel = kernel},
              origin->name);
