@@ -1,56 +1,90 @@
 """What `carveout run` costs the program. Needs a GPU, nvcc and PyTorch."""
 
 import argparse
+import operator
+import statistics
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from measure import COMMAND, verdict
-from workload import FOLDER, compare, run, words_of
+from workload import FOLDER, run, take_turns, words_of
+
+Ways = dict[str, list[object]]
+
+# A process keeps a speed of its own for launches, so each way gets several.
+LAUNCH_LOOP_PROCESSES = 5
 
 
-def measure_launches(folder: Path, repeats: int) -> None:
+def watched(folder: Path, *options: object, command: Path = COMMAND) -> list[object]:
+    return [command, "run", "--report", folder / "report-%p.txt", *options, "--"]
+
+
+def recorders(folder: Path, peer: Path | None) -> Ways:
+    ways = {"recording": watched(folder, "-o", folder / "ours.csv")}
+    if peer:
+        ways["recording with the peer"] = watched(folder, "-o", folder / "peer.csv", command=peer)
+    return ways
+
+
+def print_costs(
+    times_us: dict[str, list[float]], cost_of: Callable[[float, float], float], style: str
+) -> dict[str, float]:
+    """Returns each way's median cost against the plain program in the same round."""
+    medians = {}
+    for way, times in times_us.items():
+        costs = map(cost_of, times, times_us["plain"])
+        low, medians[way], high = statistics.quantiles(costs, n=4)
+        added = f"{medians[way]:{style}} (quartiles {low:{style}} and {high:{style}})"
+        print(f"  {way:28} {statistics.median(times):9.2f} us", "" if way == "plain" else added)
+    return medians
+
+
+def measure_launches(folder: Path, peer: Path | None, rounds: int) -> None:
     program = folder / "launch_loop"
     run(["nvcc", "-arch=native", "-O2", "-o", program, FOLDER / "launch_loop.cu"])
-    ways = {
-        "plain": [],
-        "applying, to another kernel": [COMMAND, "run", "--set", "other=100", "--"],
-        "applying, to this kernel": [COMMAND, "run", "--set", "tiny=100", "--"],
-        "capping this kernel": [COMMAND, "run", "--cap", "tiny=2", "--"],
-        "recording": [COMMAND, "run", "-o", folder / "launches.csv", "--"],
+    applying: Ways = {
+        "applying, to another kernel": watched(folder, "--set", "other=100"),
+        "applying, to this kernel": watched(folder, "--set", "tiny=100"),
+        "capping this kernel": watched(folder, "--cap", "tiny=2"),
     }
-    figures = compare(*([*words, program] for words in ways.values()), repeats=repeats)
+    ways: Ways = {"plain": [], "plain again": [], **applying, **recorders(folder, peer)}
+    times_us: dict[str, list[float]] = {way: [] for way in ways}
+    for _ in range(LAUNCH_LOOP_PROCESSES):
+        turns = take_turns(*([*words, program] for words in ways.values()), rounds=rounds // 2)
+        for way, times in zip(ways, turns, strict=True):
+            times_us[way] += times
     print("The host's time for a launch")
-    for way, figure in zip(ways, figures, strict=True):
-        print(f"  {way:28} {figure.time_us:6.2f} us {figure.time_us - figures[0].time_us:+6.2f} us")
-    added_us = max(figure.time_us for figure in figures[1:4]) - figures[0].time_us
-    verdict("applying adds under 0.5 us", added_us < 0.5)
+    added_us = print_costs(times_us, operator.sub, "+.2f")
+    verdict("applying adds under 0.5 us", all(added_us[way] < 0.5 for way in applying))
 
 
-def measure_training(folder: Path, repeats: int) -> None:
+def measure_training(folder: Path, peer: Path | None, rounds: int) -> None:
     plain = words_of("resnet")
-    ways = {
+    ways: Ways = {
         "plain": plain,
-        "carveout run -o": [COMMAND, "run", "-o", folder / "launches.csv", "--", *plain],
+        "plain again": plain,
+        "applying": [*watched(folder, "--set", "other=100"), *plain],
+        **{way: [*words, *plain] for way, words in recorders(folder, peer).items()},
         "torch.profiler": [*plain, "--profile"],
     }
-    figures = compare(*ways.values(), repeats=repeats)
+    times_us = dict(zip(ways, take_turns(*ways.values(), rounds=rounds), strict=True))
     print("A ResNet-50 training step")
-    for way, figure in zip(ways, figures, strict=True):
-        change = figure.time_us / figures[0].time_us - 1
-        print(f"  {way:28} {figure.time_us / 1000:6.2f} ms {change:+7.1%}")
-    verdict("recording adds under 1%", figures[1].time_us < 1.01 * figures[0].time_us)
+    added = print_costs(times_us, lambda time, plain_time: time / plain_time - 1, "+.2%")
+    verdict("recording adds under 1%", added["recording"] < 0.01)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--peer", type=Path, help="another build of the command")
     parser.add_argument("--only", choices=["launches", "training"])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.only != "training":
-            measure_launches(Path(folder), options.repeats)
+            measure_launches(Path(folder), options.peer, options.rounds)
         if options.only != "launches":
-            measure_training(Path(folder), options.repeats)
+            measure_training(Path(folder), options.peer, options.rounds)
 
 
 main()

@@ -1,5 +1,7 @@
 """Running the programs of bench/workloads, for the benchmarks that need a GPU."""
 
+import contextlib
+import random
 import re
 import statistics
 import subprocess
@@ -44,3 +46,40 @@ def compare(*commands: Sequence[object], repeats: int) -> list[Figure]:
         Figure(statistics.median(figure.time_us for figure in figures), figures[0].checksum)
         for figures in zip(*rounds, strict=True)
     ]
+
+
+def take_turns(*commands: Sequence[object], rounds: int) -> list[list[float]]:
+    """Each program's own time in each round, in us.
+
+    A shared host changes its speed within seconds, by more than the costs that we look for. So all
+    the programs stay alive, and are woken for a moment each, in random order."""
+    times_us: list[list[float]] = [[] for _ in commands]
+    order = list(range(len(commands)))
+    shuffler = random.Random(0)
+    with contextlib.ExitStack() as stack:
+        programs = [
+            stack.enter_context(
+                subprocess.Popen(
+                    [*map(str, words), "--turns"],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    text=True,
+                )
+            )
+            for words in commands
+        ]
+        for program in programs:
+            read_figure(program)
+        for _ in range(rounds):
+            shuffler.shuffle(order)
+            for i in order:
+                print(file=programs[i].stdin, flush=True)
+                times_us[i].append(read_figure(programs[i]).time_us)
+        for program in programs:
+            program.terminate()  # a profiler would take long to sum up
+    return times_us
+
+
+def read_figure(program: subprocess.Popen[str]) -> Figure:
+    assert program.stdout
+    return figure_in(program.stdout.readline())

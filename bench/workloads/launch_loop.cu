@@ -1,7 +1,10 @@
-// The host's time for one launch, in the same words as the other workloads.
+// The host's time for one launch, in the same words as the other workloads. With --turns, it gives
+// a shorter figure at once, and one more for each line of input.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
+#include <cstring>
 #include <vector>
 
 __global__ void tiny(float *out)
@@ -13,9 +16,9 @@ __global__ void tiny(float *out)
         *out = cells[0];
 }
 
-int main()
+static void print_figure(int batches)
 {
-    const int batches = 200, launches = 400; // few enough that the queue never fills
+    const int launches = 400; // few enough that the queue never fills
     std::vector<double> times_us;
     for (int batch = 0; batch < batches; batch++) {
         auto start = std::chrono::steady_clock::now();
@@ -25,6 +28,19 @@ int main()
         times_us.push_back(time.count() / launches);
         cudaDeviceSynchronize();
     }
+    if (cudaError_t error = cudaGetLastError()) {
+        std::fprintf(stderr, "%s\n", cudaGetErrorString(error));
+        std::exit(1);
+    }
     std::sort(times_us.begin(), times_us.end());
-    std::printf("%.3f us a step, checksum %d\n", times_us[batches / 2], cudaGetLastError());
+    std::printf("%.3f us a step, checksum 0\n", times_us[batches / 2]);
+    std::fflush(stdout);
+}
+
+int main(int count, char **words)
+{
+    bool takes_turns = count > 1 && std::strcmp(words[1], "--turns") == 0;
+    do
+        print_figure(takes_turns ? 15 : 200);
+    while (takes_turns && std::getchar() != EOF);
 }
