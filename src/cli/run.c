@@ -137,7 +137,7 @@ static void rest(void *context)
 // A mistyped command must not cost the last recording.
 static void finish_table(struct run *run)
 {
-    if (run->outcome.wait_status && run->table.has_old_content)
+    if (run->outcome.wait_status && !run->has_begun_table && run->table.has_old_content)
         caller_note(run->arguments->caller,
                     "the program failed before any launch, so %s is left as it was",
                     run->table.path);

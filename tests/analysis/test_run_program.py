@@ -301,6 +301,13 @@ def test_a_program_that_fails_before_any_launch_leaves_the_last_recording(table)
     assert read_table(table) == []
 
 
+def test_a_program_that_fails_after_a_launch_is_not_said_to_leave_the_last_recording(table):
+    table.write_text("replaced")
+    done = run("Kernel('k').launch(); sys.exit(2)", "-o", table, status=2)
+    assert "left as it was" not in done.stderr
+    assert [row["name"] for row in read_table(table)] == ["k"]
+
+
 def test_the_table_is_current_when_the_command_is_killed(table):
     with start("Kernel('k').launch(); synchronize(); input()", "-o", table) as command:
         deadline = time.monotonic() + 10
