@@ -6,8 +6,10 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import IO
 
 from measure import ROOT
 
@@ -57,29 +59,34 @@ def take_turns(*commands: Sequence[object], rounds: int) -> list[list[float]]:
     order = list(range(len(commands)))
     shuffler = random.Random(0)
     with contextlib.ExitStack() as stack:
+        log = stack.enter_context(tempfile.TemporaryFile("w+"))
         programs = [
             stack.enter_context(
                 subprocess.Popen(
                     [*map(str, words), "--turns"],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
+                    stderr=log,
                     text=True,
                 )
             )
             for words in commands
         ]
         for program in programs:
-            read_figure(program)
+            read_figure(program, log)
         for _ in range(rounds):
             shuffler.shuffle(order)
             for i in order:
                 print(file=programs[i].stdin, flush=True)
-                times_us[i].append(read_figure(programs[i]).time_us)
+                times_us[i].append(read_figure(programs[i], log).time_us)
         for program in programs:
             program.terminate()  # a profiler would take long to sum up
     return times_us
 
 
-def read_figure(program: subprocess.Popen[str]) -> Figure:
-    assert program.stdout
-    return figure_in(program.stdout.readline())
+def read_figure(program: subprocess.Popen[str], log: IO[str]) -> Figure:
+    line = program.stdout.readline() if program.stdout else ""
+    if not line:
+        log.seek(0)
+        raise SystemExit(f"{program.args!r} ended early: {log.read()}")
+    return figure_in(line)
