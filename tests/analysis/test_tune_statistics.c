@@ -235,10 +235,46 @@ static void test_each_round_takes_every_arm_once_in_a_fair_order(void **state)
         assert_in_range(first_counts[arm], 900, 1100);
 }
 
+// An H100 gave -1.6% (-2.9% to -0.3%) for a transformer step whose plan saved 6% of one kernel with
+// 0.5% of the time. Separate runs did not repeat it.
+static void test_a_gain_that_the_kernels_do_not_explain_needs_stronger_evidence(void **state)
+{
+    (void)state;
+    struct estimate chance = {log(0.984), log(0.997 / 0.971) / 2 / 1.96, 1000};
+    assert_float_equal(estimate_interval(chance).high, 0.997, 0.0005);
+    assert_true(estimate_interval_given(chance, 1 - 0.06 * 0.005).high > 1);
+    assert_float_equal(estimate_interval_given(chance, 0.985).high, 0.997, 0.0005);
+    // Beside another stream a program can gain more than the kernel's share; here in six runs.
+    assert_true(estimate_interval_given((struct estimate){log(0.6), 0.003, 4}, 0.73).high < 0.65);
+}
+
+static void test_a_plan_that_saves_next_to_nothing_is_seldom_said_to_show(void **state)
+{
+    (void)state;
+    enum { PROGRAMS = 2000, PIECES = 50 };
+    const double ratio = 0.9997;
+    const struct noise noise = {.spread = 0.03};
+    struct dice dice = {{7, 8, 9}};
+    unsigned claims = 0;
+    for (unsigned program = 0; program < PROGRAMS; program++) {
+        struct work before[PIECES];
+        struct work after[PIECES];
+        for (size_t i = 0; i < PIECES; i++) {
+            before[i] = (struct work){noisy_us(&dice, noise, 100, i), 100};
+            after[i] = (struct work){noisy_us(&dice, noise, 100 * ratio, i), 100};
+        }
+        struct estimate measured = estimate_work(before, PIECES, after, PIECES);
+        claims += estimate_interval_given(measured, ratio).high < 1;
+    }
+    assert_in_range(claims, 0, PROGRAMS / 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_student_quantiles_match_the_tables),
+        cmocka_unit_test(test_a_gain_that_the_kernels_do_not_explain_needs_stronger_evidence),
+        cmocka_unit_test(test_a_plan_that_saves_next_to_nothing_is_seldom_said_to_show),
         cmocka_unit_test(test_a_planted_gain_of_5_percent_is_found),
         cmocka_unit_test(test_under_1_percent_of_programs_get_a_false_gain),
         cmocka_unit_test(test_many_arms_add_no_false_gains),

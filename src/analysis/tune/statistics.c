@@ -117,9 +117,21 @@ double estimate_low(struct estimate estimate, double risk)
     return exp(estimate.log_ratio - log_margin(estimate, risk));
 }
 
+static struct interval interval_with_tails(struct estimate estimate, double tail)
+{
+    return (struct interval){exp(estimate.log_ratio), estimate_low(estimate, tail),
+                             estimate_high(estimate, tail)};
+}
+
 struct interval estimate_interval(struct estimate estimate)
 {
     const double tail = 0.025;
-    return (struct interval){exp(estimate.log_ratio), estimate_low(estimate, tail),
-                             estimate_high(estimate, tail)};
+    return interval_with_tails(estimate, tail);
+}
+
+struct interval estimate_interval_given(struct estimate estimate, double explained_ratio)
+{
+    const double unexplained_tail = 1e-4;
+    struct interval usual = estimate_interval(estimate);
+    return usual.high < explained_ratio ? interval_with_tails(estimate, unexplained_tail) : usual;
 }

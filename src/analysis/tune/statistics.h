@@ -43,4 +43,8 @@ double estimate_low(struct estimate estimate, double risk);
 
 struct interval estimate_interval(struct estimate estimate);
 
+// The same, but wider if it would lie wholly below `explained_ratio`. Chance alone gives one
+// measurement in 40 a gain that nothing explains, so such a gain needs stronger evidence.
+struct interval estimate_interval_given(struct estimate estimate, double explained_ratio);
+
 #endif

@@ -147,9 +147,10 @@ static void shrink_plan(struct tuner *tuner)
 static void judge_plan(struct tuner *tuner)
 {
     const struct comparison *comparison = &tuner->comparison;
-    struct interval program =
-        estimate_interval(estimate_work(comparison->untouched.pieces, comparison->untouched.count,
-                                        comparison->planned.pieces, comparison->planned.count));
+    struct estimate measured =
+        estimate_work(comparison->untouched.pieces, comparison->untouched.count,
+                      comparison->planned.pieces, comparison->planned.count);
+    struct interval program = estimate_interval_given(measured, promised_ratio(tuner));
     tuner->tuning.program = program;
     tuner->tuning.is_checked = program.high < 1 || program.low <= promised_ratio(tuner);
     if (tuner->tuning.is_checked)
